@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
-from ..analyses import describe_analysis
+from ..analyses import cut_proteins
 from ..attention.alignment import protein_tallies
 from ..attention.head_statistics import FEWEST_PAIRS
 from ..attention.indicators import Indicator
@@ -99,7 +99,7 @@ def compare_heads(
         ]
         if not unseen:
             raise InputError(f"No {group} protein outside the train split has the properties.")
-        describe_analysis(subnetwork, members := first_of(unseen, sample, seed), max_length)
+        cut_proteins(subnetwork, members := first_of(unseen, sample, seed), max_length)
         known = [one for one in wanted if any(protein.id in one.proteins for protein in members)]
         gaps += [f"No {group} protein of the sample has {one.name}." for one in wanted if one not in known]
         tables.append(_group_table(models, members, known, min_attn, max_length, seed))

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..analyses import describe_analysis
+from ..analyses import cut_proteins
 from .common import Effect, effect
 from .heads import MODELS, three_models
 from ..folding.groups import protein_groups
@@ -71,7 +71,7 @@ def compare_probes(
             marked = ProteinSet(
                 replace(p, labels=p.labels | {"split": split}) for split in SPLITS for p in chosen[split]
             )
-            describe_analysis(subnetwork, marked, max_length)
+            cut_proteins(subnetwork, list(marked), max_length)
             labels[group] = labels_by_split(replace(wanted, proteins=marked), max_length, seed, False)
     models = three_models(subnetwork, seed)
     for group in GROUPS:

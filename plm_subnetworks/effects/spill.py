@@ -16,12 +16,12 @@ import pandas as pd
 
 from .common import Effect, effect, run_name
 from ..messages import InputError, check_count, each_notice_once
-from ..proteins.protein import ProteinSet, as_protein_set
+from ..proteins.protein import Protein, ProteinSet, as_protein_set
 from ..subnetworks.base_scores import base_losses
 from ..subnetworks.perplexity import first_of, group_losses, protein_losses
 from ..subnetworks.statistics import compare
 from ..subnetworks.subnetwork import Subnetwork, as_subnetwork
-from ..subnetworks.targets import is_standard, labelled_with
+from ..subnetworks.targets import is_standard, labelled_with, without_spaces
 
 # %% ../../nbs/api/effects/spill.ipynb #e12db668
 def relation(target: str, category: str) -> str:
@@ -36,12 +36,18 @@ def relation(target: str, category: str) -> str:
     return "sibling" if shared == len(first) - 1 else "cousin"
 
 # %% ../../nbs/api/effects/spill.ipynb #6afa6448
-def _row(subnetwork: Subnetwork, members: Sequence, passes: int, cache: Path) -> dict[str, float]:
+def _cells(
+    subnetwork: Subnetwork, samples: Sequence[Sequence[Protein]], passes: int, cache: Path
+) -> list[dict[str, float]]:
+    "The comparison with the base model on each of `samples`. A protein in several is scored once."
     seed = subnetwork._run.record["settings"]["seed"]
+    members = list({protein.id: protein for some in samples for protein in some}.values())
     roles, key = {p.id: np.where(is_standard(p.sequence), 0, -1) for p in members}, f"{seed} score"
-    before = group_losses(members, roles, base_losses(subnetwork.base, members, passes, key, cache)).loss
-    after = protein_losses(subnetwork, members, roles, passes, key).loss
-    return compare(pd.DataFrame({"base_loss": before, "subnetwork_loss": after}), seed)
+    before = group_losses(members, roles, base_losses(subnetwork.base, members, passes, key, cache))
+    after = protein_losses(subnetwork, members, roles, passes, key)
+    scores = before.assign(base_loss=before.loss, subnetwork_loss=after.loss).set_index("id")
+    found = [[protein.id for protein in some if protein.id in scores.index] for some in samples]
+    return [compare(scores.loc[ids], seed) if ids else {"n": 0} for ids in found]
 
 
 def spill_over(
@@ -59,9 +65,7 @@ def spill_over(
     with each_notice_once(), tempfile.TemporaryDirectory() as cache:
         texts = [categories] if isinstance(categories, str) else categories
         proteins = as_protein_set(proteins)
-        columns = {
-            "=".join(map(str.strip, text.split("=", 1))): labelled_with(proteins, text) for text in texts
-        }
+        columns = {without_spaces(text): labelled_with(proteins, text) for text in texts}
         for subnetwork in map(
             as_subnetwork, [subnetworks] if isinstance(subnetworks, str | Path | Subnetwork) else subnetworks
         ):
@@ -73,12 +77,11 @@ def spill_over(
             suppressed = (
                 set() if target.by_residue else {protein.id for protein in target.holding("suppressed")}
             )
-            for category, its in columns.items():
-                kind = relation(target.text, category)
+            kinds, samples = [relation(target.text, category) for category in columns], []
+            for kind, its in zip(kinds, columns.values()):
                 members = [p for p in unseen if p.id in its and (kind == "own" or p.id not in suppressed)]
-                found = (
-                    _row(subnetwork, first_of(members, sample, 0), passes, Path(cache)) if members else {"n": 0}
-                )
+                samples.append(first_of(members, sample, 0))
+            for category, kind, found in zip(columns, kinds, _cells(subnetwork, samples, passes, Path(cache))):
                 rows.append({"run": name, "category": category, "relation": kind} | found)
     if not any(row["n"] for row in rows):
         raise InputError("No run has an unseen protein in any of the categories.")

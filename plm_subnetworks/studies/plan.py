@@ -20,7 +20,7 @@ from ..messages import InputError, about, check_count
 from ..proteins.labels import largest_categories
 from ..proteins.protein import ProteinSet
 from ..subnetworks.settings import Settings, settings_from
-from ..subnetworks.targets import within_lengths
+from ..subnetworks.targets import within_lengths, without_spaces
 
 # %% ../../nbs/api/studies/plan.ipynb #015212a6
 _DEFAULTS = {"models": ["facebook/esm2_t6_8M_UR50D"], "seeds": [0], "settings": {}}
@@ -148,7 +148,7 @@ class PlannedRun:
 
 def _texts(target: str | Largest, proteins: ProteinSet, settings: Settings) -> list[str]:
     if isinstance(target, str):
-        return ["=".join(part.strip() for part in target.split("=", 1))]
+        return [without_spaces(target)]
     fitting = within_lengths(proteins, (settings.min_length, settings.max_length))
     return largest_categories(fitting, target.label, target.level, target.largest)
 

@@ -34,12 +34,14 @@ Loader = Callable[[str], ProteinLM]
 
 def _check(runs: Sequence[PlannedRun], proteins: ProteinSet, load: Loader, out: Path | None) -> dict[str, dict]:
     "Refuse a run that can't be done, or can't be done in `out`. Gives each model's projections."
-    projections = {}
+    projections: dict[str, dict] = {}
+    hashes: dict[str, str] = {}
     for run in runs:
         with about(run):
             target, splits = target_and_splits(proteins, run.target, run.settings)
-            record = checked_record(model := load(run.model), target, splits, run.settings)
-            projections[run.model] = model.projections
+            model = load(run.model)
+            record = checked_record(model, target, splits, run.settings, hashes.get(run.model))
+            projections[run.model], hashes[run.model] = model.projections, record["weights_hash"]
             if out and (out / run.folder / "run.json").exists():
                 same_run(out / run.folder, record)
     return projections

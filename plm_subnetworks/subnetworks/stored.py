@@ -99,13 +99,15 @@ class Run:
     ranking: Tensor | None = None  # The places of the lowest logits, from the lowest, through all of `mask`
 
 
-def new_record(model: ProteinLM, target: str, settings: Settings, data: str) -> dict[str, Any]:
+def new_record(
+    model: ProteinLM, target: str, settings: Settings, data: str, weights_hash: str | None = None
+) -> dict[str, Any]:
     "The record of a run that is about to start, on data with the hash `data`."
     packages = ["plm-subnetworks", "torch", "transformers", "numpy", "scipy", "pandas"]
     return {
         "model": model.name,
         "revision": model.revision,
-        "weights_hash": model.weights_hash(),
+        "weights_hash": weights_hash or model.weights_hash(),
         "target": target,
         "seed": settings.seed,
         "settings": asdict(settings),

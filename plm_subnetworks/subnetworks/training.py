@@ -111,7 +111,11 @@ def target_and_splits(proteins: ProteinSet, suppress: str, settings: Settings) -
 
 
 def checked_record(
-    base: ProteinLM, target: Target, splits: Mapping[str, str], settings: Settings
+    base: ProteinLM,
+    target: Target,
+    splits: Mapping[str, str],
+    settings: Settings,
+    weights_hash: str | None = None,  # That of `base`, if it is known; it takes seconds on a large model
 ) -> dict[str, Any]:
     "The record of a run, if `base` can do it."
     masked_names(base, settings.layers)
@@ -121,7 +125,7 @@ def checked_record(
             "A causal model can suppress whole proteins only: it predicts a residue before it has seen it. "
             "Use LABEL=VALUE or random=N."
         )
-    return stored.new_record(base, target.text, settings, stored.data_hash(target, splits))
+    return stored.new_record(base, target.text, settings, stored.data_hash(target, splits), weights_hash)
 
 
 def finish_run(

@@ -13,13 +13,14 @@ from matplotlib.axes import Axes
 
 # %% ../../nbs/api/views/levels.ipynb #276bfed8
 _CATH = ["class", "architecture", "topology", "superfamily"]
+_CONTROLS = {"random": "random proteins", "random-residues": "random residues"}
 
 
 def level_of(target: str) -> str:
     "The kind of category that a target names."
     name, _, value = target.partition("=")
-    if name.lower() in ("random", "random-residues", "random_residues"):
-        return "random"
+    if control := _CONTROLS.get(name.lower().replace("_", "-")):
+        return control
     if name.lower() == "cath" and value.count(".") < 4:
         return _CATH[value.count(".")]
     return name if value else "residues"
@@ -28,7 +29,7 @@ def level_of(target: str) -> str:
 def in_order(levels: Iterable[str]) -> list[str]:
     "Each of `levels` once: from residues through CATH's, and the controls last."
     present = set(levels)
-    known = dict.fromkeys(["residues", *_CATH, *sorted(present - {"random"}), "random"])
+    known = dict.fromkeys(["residues", *_CATH, *sorted(present - {*_CONTROLS.values()}), *_CONTROLS.values()])
     return [level for level in known if level in present]
 
 
