@@ -1,4 +1,4 @@
-"""Make the tables in data/results/effects from the runs of data/studies/effects.toml. Tables that exist are kept.
+"""Make the tables in data/results/effects from the runs of effects.toml. Tables that exist are kept.
 
 Usage: measure_effects.py STUDY_FOLDER CATH_TABLE OUT
 """

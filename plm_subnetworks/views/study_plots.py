@@ -84,14 +84,14 @@ def _by_layer(sparsity: pd.DataFrame) -> Figure:
         sparsity.assign(share=sparsity.dropped / sparsity.weights, level=sparsity.target.map(level_of))
     )
     order, models = in_order(table.level), list(table.model.unique())
-    size = max(1.25 * len(order), 3), 0.4 + 2 * len(models)
+    size = max(0.7 + 1.25 * len(order), 3), 0.5 + 2 * len(models)
     with panels(len(order), *size, rows=len(models), sharey=True) as (figure, all_axes):
         figure.set_label("Dropped weights by layer and level")
         grid = all_axes.reshape(len(models), -1)
         for (model, level), rows in table.groupby(["model", "level"]):
             axes, shares = grid[models.index(model), order.index(level)], rows.groupby("layer").share
             axes.bar(shares.mean().index, shares.mean(), color="0.7", yerr=np.nan_to_num(shares.std()))
-            axes.set_title(f"{level} ({rows.target.nunique()})")
+            axes.set_title(f"{level}\nn = {rows.target.nunique()}")
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         for model, (first, *_) in zip(models, grid):
             first.set(ylabel=f"Weights dropped\n{_short(model)}", ylim=(0, None))
