@@ -84,7 +84,7 @@ def _by_layer(sparsity: pd.DataFrame) -> Figure:
         sparsity.assign(share=sparsity.dropped / sparsity.weights, level=sparsity.target.map(level_of))
     )
     order, models = in_order(table.level), list(table.model.unique())
-    size = max(0.7 + 1.25 * len(order), 3), 0.5 + 2 * len(models)
+    size = max(0.7 + 1.25 * len(order), 4), 0.5 + 2 * len(models)
     with panels(len(order), *size, rows=len(models), sharey=True) as (figure, all_axes):
         figure.set_label("Dropped weights by layer and level")
         grid = all_axes.reshape(len(models), -1)
